@@ -13,6 +13,8 @@ export interface PointLists {
 
 /** One point's type in lower case, and its limits. */
 export interface Entry {
+  /** What its maker calls it, which can be empty. */
+  name: string;
   type: string;
   values: Record<string, unknown>;
 }
@@ -40,6 +42,7 @@ function byCode(list: unknown): Map<string, Entry> {
     const type = trimmedText(point.type).toLowerCase();
     const values = typeof point.values === "string" ? parseJson(point.values) : point.values;
     entries.set(trimmedText(point.code), {
+      name: trimmedText(point.name),
       type: STANDARD_TYPES[type] ?? type,
       values: isRecord(values) ? values : {},
     });

@@ -1,5 +1,6 @@
 /** Which devices keep a home shut, so that moving one waits for the person. */
 import { namesDoor } from "./door_names.ts";
+import { kindOf } from "./kinds.ts";
 import type { KnownDevice, OwnDevice } from "./own_devices.ts";
 import type { Survey } from "./survey.ts";
 
@@ -8,7 +9,7 @@ const KINDS = ["lock", "garage_door", "alarm"];
 const CATEGORIES = ["mc", "wg2"];
 /** Points that work a bolt, a door or an alarm, on a device of any category. */
 const GUARDED_CODE =
-  /unlock|siren|garage|(?:^|_)(?:door|gate|(?:dis)?arm(?:ed)?)(?:_?\d|_|$)|^(?:lock_motor|manual_lock|automatic_lock|open_close|master_(?:mode|state)|alarm_(?:switch|active)|switch_alarm|muffling)/i;
+  /unlock|doorlock|siren|garage|(?:^|_)(?:door|gate|(?:dis)?arm(?:ed|ing)?)(?:_?\d|_|$)|^(?:lock_motor|manual_lock|automatic_lock|open_close|master_(?:mode|state)|alarm_(?:switch|active)|switch_alarm|muffling)/i;
 /** Points by which a relay or a motor shows that it works a door. */
 const DOOR_POINT = /door(?!bell)(?<!(?:in|out)door)|garage|(?:^|_)gate(?:_|$)/i;
 /** The kinds that can be wired to anything, so that their names and points must tell. */
@@ -49,12 +50,22 @@ export function guardWith(marked: GuardedDevices = []): Guard {
     }
     if (KINDS.includes(kind) || CATEGORIES.includes(category)) return true;
     if (codes.some((code) => GUARDED_CODE.test(code))) return true;
+    if (!canWorkDoor(kind)) return false;
+    if (codes.some((code) => device.spec?.doorControls.includes(code))) return true;
     if (kind === "camera") return codes.some(mayOpenFromCamera);
-    if (!RELAY_KINDS.includes(kind)) return false;
     const couldNotTell = survey.lacksGangNames(listed) ||
       (status.length === 0 && survey.failureOf(listed) !== undefined);
     return couldNotTell || worksDoor(device, codes);
   };
+}
+
+/** The devices whose points must be loaded before a {@linkcode Guard} can judge them. */
+export function judgedByPoints(devices: readonly OwnDevice[]): OwnDevice[] {
+  return devices.filter((device) => device.status.length === 0 || canWorkDoor(kindOf(device)));
+}
+
+function canWorkDoor(kind: string): boolean {
+  return kind === "camera" || RELAY_KINDS.includes(kind);
 }
 
 function mayOpenFromCamera(code: string): boolean {

@@ -2,10 +2,10 @@ import { AgentKitError, type CallOptions, isAgentKitError, pathSegment } from "@
 import { isRecord, mapConcurrent, matchName } from "@agentkit/core/internal";
 import type { Api } from "./api.ts";
 import { UnclearName } from "./errors.ts";
-import type { Guard } from "./guarded.ts";
+import { type Guard, judgedByPoints } from "./guarded.ts";
 import { listOwn, type Person } from "./links.ts";
 import { type OwnDevice, withId } from "./own_devices.ts";
-import { silentOnes, type Survey } from "./survey.ts";
+import type { Survey } from "./survey.ts";
 import type { PlannedScene, TuyaScene } from "./types.ts";
 import { nameWords, trimmedText } from "./words.ts";
 
@@ -45,7 +45,7 @@ export class Scenes {
     ]);
     const { changes, isReadable } = changesOf(actions, devices);
     const changed = changes.map(({ device }) => device);
-    await Promise.all([survey.loadPoints(silentOnes(changed)), survey.loadGangNames(changed)]);
+    await Promise.all([survey.loadPoints(judgedByPoints(changed)), survey.loadGangNames(changed)]);
     const guarded = changes.filter(({ device, values }) => {
       return this.#guard(survey, device, Object.keys(values));
     });

@@ -1,8 +1,9 @@
 import { isRecord } from "@agentkit/core/internal";
 import { type Additions, complete } from "./additions.ts";
 import type { ProductCorrections, TuyaCorrections } from "./corrections.ts";
-import { entriesOf, type Entry, type PointLists } from "./entries.ts";
+import { type Entries, entriesOf, type Entry, type PointLists } from "./entries.ts";
 import { isKnownIncomplete, knownCorrections } from "./known_faults.ts";
+import { namesDoorControl, namesSecret, namesWipe } from "./point_names.ts";
 import { standardRule } from "./standard_points.ts";
 import type { TuyaSetting } from "./types.ts";
 import { unitOf } from "./units.ts";
@@ -55,6 +56,8 @@ export interface Specification {
   /** Whether it has no standard points, so that all of them go by the thing model's endpoints. */
   isThingModel: boolean;
   additions: Additions;
+  /** The codes whose names say that they work a door, a lock or an alarm. */
+  doorControls: string[];
 }
 
 /** Reads Tuya's description of a product. An app's correction of a point replaces a built-in one. */
@@ -70,12 +73,19 @@ export function parseSpecification(
     ? complete(model, entriesOf({}))
     : complete(standard, model, { takesAll: isKnownIncomplete(device.productId) });
   const corrections = { ...knownCorrections(device, entries), ...appCorrections[device.productId] };
+  for (const code of withheldByName(entries)) corrections[code] = { ignore: true };
 
   const set = rulesOf(entries.written, corrections);
   const reported = rulesOf(entries.reported, corrections);
   const rules = new Map([...reported, ...set]);
   const product = { category: device.category, isThingModel, rules, corrections };
-  const spec: Specification = { readable: new Map(), writable: new Map(), isThingModel, additions };
+  const spec: Specification = {
+    readable: new Map(),
+    writable: new Map(),
+    isThingModel,
+    additions,
+    doorControls: codesWhere(entries.written, namesDoorControl),
+  };
   for (const code of new Set([...set.keys(), ...reported.keys()])) {
     const written = set.get(code);
     const read = reported.get(code);
@@ -85,6 +95,21 @@ export function parseSpecification(
     if (written) spec.writable.set(code, standardRule(code, clearer(written, read), product));
   }
   return spec;
+}
+
+function withheldByName({ written, reported }: Entries): string[] {
+  return [
+    ...codesWhere(written, namesWipe),
+    ...codesWhere(written, namesSecret),
+    ...codesWhere(reported, namesSecret),
+  ];
+}
+
+function codesWhere(
+  entries: Map<string, Entry>,
+  holds: (entry: Entry, code: string) => boolean,
+): string[] {
+  return [...entries].filter(([code, entry]) => holds(entry, code)).map(([code]) => code);
 }
 
 /** Makers often fill in only one half of a specification, which then speaks for both. */

@@ -12,8 +12,8 @@ export async function readThingModel(api: Api, deviceId: string): Promise<PointL
   const result = await api.call({ path: thingPath(deviceId, "model") });
   const model = isRecord(result) ? parseJson(trimmedText(result.model)) : undefined;
   const properties = listIn(model, "services").flatMap((service) => listIn(service, "properties"));
-  const entryOf = ({ code, typeSpec }: Record<string, unknown>) => {
-    return { code, type: isRecord(typeSpec) ? typeSpec.type : "", values: typeSpec };
+  const entryOf = ({ code, name, typeSpec }: Record<string, unknown>) => {
+    return { code, name, type: isRecord(typeSpec) ? typeSpec.type : "", values: typeSpec };
   };
   return {
     functions: properties.filter(({ accessMode }) => accessMode !== "ro").map(entryOf),

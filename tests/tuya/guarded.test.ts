@@ -102,6 +102,38 @@ test("a lock or a relay waits on a video doorbell, a meter or a hub too", async 
   }
 });
 
+test("a maker's point waits if its code runs words together, or only its name tells", async () => {
+  const { cloud, review } = await home();
+  for (
+    const [category, code, name, expected] of [
+      ["sp", "ipc_doorlock_01", "", "ask"],
+      ["wsdcg", "arming_switch", "", "ask"],
+      ["sp", "action_1", "1门开锁", "ask"],
+      ["qt", "close", "关门", "ask"],
+      ["kg", "out_2", "Open the gate", "ask"],
+      ["kg", "child_lock", "童锁开关", "run"],
+      ["kg", "valve", "阀门开关", "run"],
+      ["sp", "chime", "Door bell", "run"],
+      ["bh", "lid", "开门", "run"],
+    ]
+  ) {
+    for (const isThingModel of [true, false]) {
+      const add = () => {
+        const made = product({ [code]: { ...toggle, name } }, { [code]: false }, category);
+        return cloud.addDevice("uid1", { product: { ...made, isThingModel }, name: "Module" });
+      };
+      // Each route gets a product of its own, so that none relies on what another has loaded.
+      const args = { device_id: add().id, commands: [{ code, value: "true" }] };
+      assert.equal((await review("send_commands", args)).verdict, expected, code);
+      const scene = cloud.addScene("uid1", {
+        name: "S",
+        actions: { [add().id]: { [code]: true } },
+      });
+      assert.equal((await review("run_scene", { scene_id: scene.id })).verdict, expected, code);
+    }
+  }
+});
+
 test("one gang can be a gate, and it waits while the names cannot be read", async () => {
   const { cloud, clock, mine, verdicts } = await home();
   mine.switch.channels.switch_3 = "Side gate";

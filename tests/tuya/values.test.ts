@@ -402,6 +402,44 @@ test("only the client's raw calls reach factory_reset, raw points and private fi
   );
 });
 
+test("a maker's own reset or secret is withheld by its name, whatever its code", async () => {
+  const { send, status, cloud } = await setup();
+  const toggle = (name) => ({ type: "Boolean", name });
+  const text = (name) => ({ type: "String", name });
+  const number = (name) => ({ ...integer({ min: 0, max: 9999 }), name });
+  const withheld = {
+    resume: toggle("恢复出厂设置"),
+    init: toggle("Factory Reset"),
+    rd_set: toggle("恢复默认设置"),
+    card: toggle("存储格式化"),
+    forget: toggle("WiFi重置"),
+    reset: toggle(""),
+    setting_code: number("参数密码"),
+    device_pw: number(""),
+    contact: text("存储电话号码"),
+    ipc_show_mac: text(""),
+  };
+  const shown = {
+    filter_reset: toggle("滤芯复位"),
+    needs_code: toggle("密码开关"),
+    card_state: number("格式化状态"),
+    unlock_temporary: number("临时密码解锁"),
+    TimeFormat: toggle("Time Format Switch"),
+  };
+  const functions = { ...withheld, ...shown };
+  const samples = { Boolean: false, Integer: 0, String: "0" };
+  const values = Object.entries(functions).map(([code, { type }]) => [code, samples[type]]);
+  for (const isThingModel of [true, false]) {
+    const made = { ...product(functions, Object.fromEntries(values), "bh"), isThingModel };
+    const device = cloud.addDevice("uid1", { product: made });
+    assert.deepEqual((await status(device)).status.map(({ code }) => code), Object.keys(shown));
+    for (const code of Object.keys(withheld)) {
+      assert.match((await send(device, code, "1")).error, /cannot be set/, code);
+    }
+    assert.deepEqual(Object.entries(device.status), values);
+  }
+});
+
 test("changing a result does not change what the client has cached", async () => {
   const { tuya, mine } = await setup();
   const first = await tuya.listDevices("user-1");

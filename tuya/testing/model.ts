@@ -4,6 +4,8 @@ export interface SimulatedPoint {
   type: string;
   /** Its limits in wire units, such as `{ min, max, scale, step, unit }` or `{ range }`. */
   values?: Record<string, unknown> | null;
+  /** What its maker calls it. */
+  name?: string;
 }
 
 /** A kind of device. */

@@ -30,8 +30,9 @@ export function specificationOf(product: SimulatedProduct): Record<string, unkno
 export function thingModelOf(product: SimulatedProduct): { model: string } {
   const functions = makerFunctions(product);
   const points = { ...product.reports, ...product.makerPoints?.reports, ...functions };
-  const properties = Object.entries(points).map(([code, { type, values }]) => ({
+  const properties = Object.entries(points).map(([code, { name, type, values }]) => ({
     code,
+    name,
     accessMode: code in functions ? "rw" : "ro",
     typeSpec: { ...values, type: MODEL_TYPES[type] ?? type.toLowerCase() },
   }));
@@ -62,8 +63,9 @@ export function listingOf(device: SimulatedDevice, homeId: number): Record<strin
 
 /** Points as a specification lists them, their limits as JSON inside a string. */
 function entriesOf(points: Record<string, SimulatedPoint>): unknown[] {
-  return Object.entries(points)
-    .map(([code, { type, values = {} }]) => ({ code, type, values: JSON.stringify(values) }));
+  return Object.entries(points).map(([code, { name, type, values = {} }]) => {
+    return { code, name, type, values: JSON.stringify(values) };
+  });
 }
 
 /** Applies every standard command in `body`, or none. */
