@@ -1,4 +1,4 @@
-/** Colours as people name them, and as a thing model writes them. */
+/** Colours as people name them. */
 import { AgentKitError } from "@agentkit/core";
 import { ellipsize } from "@agentkit/core/internal";
 import { fold } from "./words.ts";
@@ -51,16 +51,4 @@ function fromRgb(hex: string): Colour {
   if (highest === red) sixths = (green - blue) / spread;
   else if (highest === green) sixths = 2 + (blue - red) / spread;
   return { hue: (sixths * 60 + 360) % 360, saturation: spread / highest };
-}
-
-/** Reads four hex digits each of hue, saturation and value. */
-export function colourFromHex(text: string): Hsv | undefined {
-  if (!/^[\da-f]{12}$/i.test(text)) return undefined;
-  const [h, s, v] = [0, 4, 8].map((at) => parseInt(text.slice(at, at + 4), 16));
-  return { h, s, v };
-}
-
-/** Writes what {@linkcode colourFromHex} reads. */
-export function colourToHex({ h, s, v }: Hsv): string {
-  return [h, s, v].map((part) => part.toString(16).padStart(4, "0")).join("");
 }

@@ -1,7 +1,8 @@
 /** Checks commands in human units and turns them into what the wire carries. */
 import { AgentKitError, isAgentKitError } from "@agentkit/core";
 import { ellipsize, isRecord, parseJson } from "@agentkit/core/internal";
-import { colourToHex, type Hsv } from "./colours.ts";
+import type { Hsv } from "./colours.ts";
+import { colourToHex, type HexDigits } from "./hex_colours.ts";
 import type { KnownDevice } from "./own_devices.ts";
 import { isPlainWord, isWithheld, readStatus, writableRules } from "./points.ts";
 import { type NumberRule, settingOf, type WriteRule } from "./specification.ts";
@@ -51,8 +52,13 @@ export function encodeCommands(
       throw new AgentKitError("unsupported_value", message);
     }
     if (rule.type !== "json") return { code, value: wire };
-    return { code, value: rule.isHex ? colourToHex(wire as Hsv) : JSON.stringify(wire) };
+    return { code, value: jsonText(wire, rule) };
   }));
+}
+
+/** The text that carries a Json point's fields. */
+export function jsonText(fields: unknown, { hexDigits }: { hexDigits?: HexDigits }): string {
+  return hexDigits ? colourToHex(fields as Hsv, hexDigits) : JSON.stringify(fields);
 }
 
 /**

@@ -1,6 +1,6 @@
 /** Which of a device's points a model may read and write, and how it reads them. */
 import { isRecord, parseJson } from "@agentkit/core/internal";
-import { colourFromHex } from "./colours.ts";
+import { colourFromHex } from "./hex_colours.ts";
 import type { KnownDevice } from "./own_devices.ts";
 import { percentagesOf } from "./percentages.ts";
 import { readPhase } from "./phases.ts";
@@ -94,7 +94,7 @@ function read(value: unknown, rule: Rule): Omit<TuyaReading, "code"> | undefined
       return shown(value);
     case "json":
       if (typeof value !== "string") return shown(readJson(value, rule));
-      return shown(readJson(rule.isHex ? colourFromHex(value) : parseJson(value), rule));
+      return shown(readJson(rule.hexDigits ? colourFromHex(value) : parseJson(value), rule));
   }
   if (typeof value === "number") return { raw: value };
   return typeof value === "boolean" || isPlainWord(value) ? { value } : undefined;

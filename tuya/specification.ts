@@ -2,6 +2,7 @@ import { isRecord } from "@agentkit/core/internal";
 import { type Additions, complete } from "./additions.ts";
 import type { ProductCorrections, TuyaCorrections } from "./corrections.ts";
 import { type Entries, entriesOf, type Entry, type PointLists } from "./entries.ts";
+import type { HexDigits } from "./hex_colours.ts";
 import { isKnownIncomplete, knownCorrections } from "./known_faults.ts";
 import { namesDoorControl, namesSecret, namesWipe } from "./point_names.ts";
 import { standardRule } from "./standard_points.ts";
@@ -31,7 +32,7 @@ export type WriteRule =
   | { type: "boolean" }
   | { type: "enum"; choices: string[] }
   | { type: "string"; maxlen?: number }
-  | { type: "json"; fields: Map<string, WriteRule>; isHex?: boolean };
+  | { type: "json"; fields: Map<string, WriteRule>; hexDigits?: HexDigits };
 
 /**
  * What one point holds. `vague` is a point whose specification leaves out what matters, and `phase`

@@ -1,6 +1,7 @@
 import type { Api } from "./api.ts";
 import type { Catalogue } from "./catalogue.ts";
 import { canNameGangs, type GangEntry, type GangNames } from "./gangs.ts";
+import { withReportedColours } from "./hex_colours.ts";
 import { kindOf } from "./kinds.ts";
 import { listOwn, type Person } from "./links.ts";
 import { failureWithin, LookupQueue } from "./lookup.ts";
@@ -139,7 +140,7 @@ export class Survey {
     return {
       ...device,
       kind: kindOf(device, spec?.readable.keys()),
-      spec: spec?.readable.size ? withTemperatureUnits(spec, device) : undefined,
+      spec: spec?.readable.size ? forDevice(spec, device) : undefined,
       channels: canNameGangs(device) ? this.#gangs.get(id)?.names : [],
       room: this.#layout?.rooms.find(({ deviceIds }) => deviceIds.includes(id))?.name,
       home: this.#layout?.homes.find((home) => home.id === homeId)?.name,
@@ -181,6 +182,11 @@ export class Survey {
   #wait(work: Promise<unknown>): Promise<unknown> {
     return failureWithin(work, this.#sources.lookupTimeoutMs, this.#signal);
   }
+}
+
+/** A product's specification, with what only one device's status can settle. */
+function forDevice(spec: Specification, device: OwnDevice): Specification {
+  return withReportedColours(withTemperatureUnits(spec, device), device);
 }
 
 /** The devices whose kind cannot be told until their points are loaded. */

@@ -59,6 +59,58 @@ test("a colour that is written as Json and reported as text is still a colour", 
   assert.deepEqual((await read(lamp, "colour_data")).value, { h: 120, s: 255, v: 255 });
 });
 
+test("a hex colour is written in the form that the light reports, or its generation's", async () => {
+  const { add, control } = await home();
+  const [short, long] = ["00f003e803e8", "0000ff00f0ffff"];
+  for (
+    const [isThingModel, maxlen, brightest, reported, expected] of [
+      [true, 255, 1000, undefined, short],
+      [true, 14, 1000, undefined, long],
+      [true, 255, 255, undefined, long],
+      [true, 255, 1000, "ff00000000ffff", long],
+      [true, 255, 255, "000003e803e8", short],
+      [false, 255, 1000, "000003E803E8", short],
+      [false, 255, 255, "ff00000000ffff", long],
+    ]
+  ) {
+    const functions = {
+      colour_data: { type: "String", values: { maxlen } },
+      bright_value: integer({ min: 10, max: brightest }),
+    };
+    const bulb = add("dj", functions, { colour_data: reported }, { isThingModel });
+    assertDone(await control(bulb.id, { colour: "blue", brightness: 100 }));
+    assert.equal(bulb.status.colour_data, expected);
+  }
+});
+
+test("an older light's hex colour has the red, green and blue of its hue, and reads back", async () => {
+  const { add, read, send, control } = await home();
+  const functions = { colour_data: { type: "String", values: { maxlen: 14 } } };
+  const lamp = add("dj", functions, {}, { isThingModel: true });
+  const random = seeded(14);
+  for (let run = 0; run < 50; run++) {
+    const hsv = { h: random.int(0, 360), s: random.int(0, 255), v: random.int(0, 255) };
+    assertDone(await send(lamp, "colour_data", JSON.stringify(hsv)));
+    assert.deepEqual((await read(lamp, "colour_data")).value, hsv);
+
+    const rgb = [255, random.int(0, 254), random.int(0, 255)];
+    rgb.push(...rgb.splice(0, run % 3));
+    const colour = `#${Buffer.from(rgb).toString("hex")}`;
+    assertDone(await control(lamp.id, { colour, brightness: 100 }));
+    const sent = Buffer.from(lamp.status.colour_data, "hex");
+    // A hue is sent in whole degrees, and half a degree is two steps of a primary.
+    assert.ok(rgb.every((strength, at) => Math.abs(sent[at] - strength) <= 3), colour);
+  }
+});
+
+test("a degree is one unit however its maker spells it", async () => {
+  const { add, read } = await home();
+  for (const [unit, expected] of [["˚C", "°C"], ["Deg C", "°C"], [" ℃", "°C"], ["˚F", "°F"]]) {
+    const probe = add("wsdcg", { probe: integer({ min: 0, max: 99, unit }) }, { probe: 20 });
+    assert.equal((await read(probe, "probe")).unit, expected, unit);
+  }
+});
+
 test("an infrared air conditioner takes power, mode and temperature", async () => {
   const { add, control } = await home();
   const ranged = (min, max) => ({ ...integer({ min, max }), type: "ENUM" });
@@ -119,7 +171,7 @@ test("a unit of both scales is the one that the device is using", async () => {
 
 test("both scales can be spelt in many ways, and °F has its own lowest target", async () => {
   const { add, read, send, control } = await home();
-  for (const unit of ["℃/F", "°C / °F", "F/C", "℉℃"]) {
+  for (const unit of ["℃/F", "°C / °F", "F/C", "℉℃", "˚C/˚F", "摄氏度或华氏度"]) {
     const temp_set = integer({ min: 160, max: 900, scale: 1, step: 10, unit });
     const cooler = add("kt", { temp_set }, { temp_set: 700 });
     assert.equal((await read(cooler, "temp_set")).unit, "°F", unit);

@@ -1,6 +1,7 @@
 /** Brightness, colour and warmth. */
 import { isRecord } from "@agentkit/core/internal";
-import { type Colour, colourToHex, type Hsv, parseColour } from "../colours.ts";
+import { type Colour, type Hsv, parseColour } from "../colours.ts";
+import { jsonText } from "../commands.ts";
 import type { KnownDevice } from "../own_devices.ts";
 import {
   BRIGHTNESS_CODE,
@@ -61,7 +62,7 @@ export function keepingColour(device: KnownDevice, commands: TuyaCommand[]): Tuy
   return commands.map((command) => {
     if (!BRIGHTNESS_CODE.test(command.code)) return command;
     const v = Math.round(Number(command.value) * ranges.v.max / white.max);
-    return { code: palette.point.code, value: colourText(palette, { ...current, v }) };
+    return { code: palette.point.code, value: jsonText({ ...current, v }, palette.point) };
   });
 }
 
@@ -84,7 +85,7 @@ function dim(draft: Draft, brightness: number): void {
     return setWhiteBrightness(draft, brightness);
   }
   const v = toWire(brightness, brightnessScale(palette.ranges.v));
-  draft.set(palette.point, colourText(palette, { ...palette.current, v }));
+  draft.set(palette.point, jsonText({ ...palette.current, v }, palette.point));
   draft.state.brightness = brightness;
 }
 
@@ -102,7 +103,7 @@ function setHue(
     s: Math.max(s.min, Math.round(colour.saturation * s.max)),
     v: toWire(brightness, brightnessScale(v)),
   };
-  draft.set(palette.point, colourText(palette, hsv));
+  draft.set(palette.point, jsonText(hsv, palette.point));
   draft.state.brightness = brightness;
 }
 
@@ -170,8 +171,4 @@ function paletteOf(draft: Draft): Palette | undefined {
   const current = { h: numberOf(held.h), s: numberOf(held.s), v: numberOf(held.v) };
   const isWhole = Object.values(current).every(Number.isFinite);
   return { point, ranges: { h, s, v }, current: isWhole ? current : undefined };
-}
-
-function colourText({ point }: Palette, hsv: Hsv): string {
-  return point.isHex ? colourToHex(hsv) : JSON.stringify(hsv);
 }
