@@ -6,14 +6,14 @@ import type { Entry } from "./entries.ts";
 
 /** Going back to factory or default settings, formatting storage, and forgetting the network. */
 const WIPES =
-  /出厂|格式化(?!状态|进度)|(?:恢复|复位)(?:默认|初始)|(?:设备|wi-?fi)重置|清除配对|factory|restore default/i;
+  /出厂|格式化(?!状态|进度)|(?:恢复|复位)(?:默认|初始)|(?:设备|wi-?fi)(?:重置|复位)|清除配对|factory|restore default/i;
 /** Passwords, keys, telephone numbers and coordinates. */
 const SECRET = /密码|[密秘]钥|(?:电话|手机)号|[经纬]度|password|phone number/i;
 /** A lock's `unlock_temporary`, named for a password, tells only which one was used. */
 const UNLOCK_RECORD = /^unlock_/;
 /** Unlocking, opening and closing a door, and arming or disarming. */
 const WORKS_DOOR =
-  /开锁|门锁|[开关]门|车库|[布撤]防|unlock|disarm|\b(?:door(?! bell)|gate|garage)\b/i;
+  /开锁|门锁|(?<!阀)门控|[开关]门|车库|[布撤]防|unlock|disarm|\b(?:door(?! bell)|gate|garage)\b/i;
 
 /** Whether setting the point wipes the device. */
 export function namesWipe({ name }: Entry): boolean {

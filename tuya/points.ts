@@ -16,7 +16,7 @@ import type { TuyaCommand, TuyaReading, TuyaSetting } from "./types.ts";
 
 const DESTRUCTIVE = /factory|^(?:reset|sd_format)$/i;
 const PRIVATE =
-  /(?<![a-z])(?:ip(?:v[46]|addr(?:ess)?)?|mac|imei|iccid|lat|lon|lng|gps|pin|pwd?|psw|ssid)(?![a-z])|latitude|longitude|coordinate|location|passw|passcode|secret|token|local_?key/i;
+  /(?<![a-z])(?:ip(?:v[46]|addr(?:ess)?)?|mac|imei|iccid|lat|lon|lng|gps|pin|pwd|psw|ssid)(?![a-z])|latitude|longitude|coordinate|location|passw|passcode|secret|token|local_?key/i;
 const ADDRESS_OR_POSITION = /\b\d{1,3}(?:\.\d{1,3}){3}\b|\d\.\d{3,16}[,; ]{1,2}-?\d{1,3}\.\d{3}/;
 
 /** Whether `value` reads as an enum's choice, and so not as packed data or a number. */

@@ -112,7 +112,8 @@ test("a maker's point waits if its code runs words together, or only its name te
       ["qt", "close", "关门", "ask"],
       ["kg", "out_2", "Open the gate", "ask"],
       ["kg", "child_lock", "童锁开关", "run"],
-      ["kg", "valve", "阀门开关", "run"],
+      ["kg", "switch_1", "门控制", "ask"],
+      ["kg", "switch_1", "阀门控制", "run"],
       ["sp", "chime", "Door bell", "run"],
       ["bh", "lid", "开门", "run"],
     ]
