@@ -14,6 +14,8 @@ const UNLOCK_RECORD = /^unlock_/;
 /** Unlocking, opening and closing a door, and arming or disarming. */
 const WORKS_DOOR =
   /开锁|门锁|(?<!阀)门控|[开关]门|车库|[布撤]防|unlock|disarm|\b(?:door(?! bell)|gate|garage)\b/i;
+/** The whole name of a main switch. A longer one says what else it switches. */
+const MAIN_SWITCH = /^(?:[总主]?开关|电源(?:开关)?|开关机|power|switch|on\/?off)$/i;
 
 /** Whether setting the point wipes the device. */
 export function namesWipe({ name }: Entry): boolean {
@@ -29,4 +31,9 @@ export function namesSecret({ name, type }: Entry, code: string): boolean {
 /** Whether setting the point may move a door, a lock or an alarm. */
 export function namesDoorControl({ name }: Entry): boolean {
   return WORKS_DOOR.test(name);
+}
+
+/** Whether the point switches the device itself on and off. */
+export function namesMainSwitch({ name, type }: Entry): boolean {
+  return type === "boolean" && MAIN_SWITCH.test(name);
 }

@@ -4,7 +4,7 @@ import type { ProductCorrections, TuyaCorrections } from "./corrections.ts";
 import { type Entries, entriesOf, type Entry, type PointLists } from "./entries.ts";
 import type { HexDigits } from "./hex_colours.ts";
 import { isKnownIncomplete, knownCorrections } from "./known_faults.ts";
-import { namesDoorControl, namesSecret, namesWipe } from "./point_names.ts";
+import { namesDoorControl, namesMainSwitch, namesSecret, namesWipe } from "./point_names.ts";
 import { standardRule } from "./standard_points.ts";
 import type { TuyaSetting } from "./types.ts";
 import { unitOf } from "./units.ts";
@@ -59,6 +59,8 @@ export interface Specification {
   additions: Additions;
   /** The codes whose names say that they work a door, a lock or an alarm. */
   doorControls: string[];
+  /** The codes whose names say that they switch the device itself. */
+  mainSwitches: string[];
 }
 
 /** Reads Tuya's description of a product. An app's correction of a point replaces a built-in one. */
@@ -86,6 +88,7 @@ export function parseSpecification(
     isThingModel,
     additions,
     doorControls: codesWhere(entries.written, namesDoorControl),
+    mainSwitches: codesWhere(entries.written, namesMainSwitch),
   };
   for (const code of new Set([...set.keys(), ...reported.keys()])) {
     const written = set.get(code);

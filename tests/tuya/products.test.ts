@@ -199,6 +199,21 @@ test("a device whose switch is called power_switch is switched by it", async () 
   assert.equal(chiller.status.power_switch, false);
 });
 
+test("a maker's own code switches the device if it alone is named as its switch", async () => {
+  const { add, control } = await home();
+  const named = (name) => ({ ...toggle, name });
+  const maker = (functions) => add("bh", functions, {}, { isThingModel: true });
+  for (const name of ["开关", "电源", "Power", "On/Off"]) {
+    const kettle = maker({ beep: named("声音开关"), kg: named(name) });
+    assertDone(await control(kettle.id, { power: true }));
+    assert.deepEqual({ ...kettle.status }, { kg: true }, name);
+  }
+  const unclear = maker({ left: named("开关"), right: named("开关") });
+  assert.match((await control(unclear.id, { power: true })).error, /no power to set/);
+  const fan = add("fs", { switch_led: named("开关") }, { switch_led: false });
+  assert.match((await control(fan.id, { power: true })).error, /no power to set/);
+});
+
 test("a position may be off its step, and a reversed wall switch counts the other way", async () => {
   const { add, read, send, control } = await home();
   const percent_control = integer({ min: 0, max: 100, step: 10 });

@@ -16,7 +16,15 @@ export function powerPoint(draft: Draft, role = draft.target.role): Point<"boole
   if (code) return draft.find("boolean", [code]);
   // "On" could mean locked or unlocked.
   if (role === "lock") return undefined;
-  return draft.find("boolean", [...OWN_CODES[role] ?? [], ...COMMON_CODES]);
+  return draft.find("boolean", [...OWN_CODES[role] ?? [], ...COMMON_CODES]) ?? namedSwitch(draft);
+}
+
+/** A main switch under a code of its maker's own. Of two with that name, either could be meant. */
+function namedSwitch(draft: Draft): Point<"boolean"> | undefined {
+  const codes = draft.device.spec?.mainSwitches ?? [];
+  // A fan's light is named a switch too, and its standard code says whose it is.
+  const isAnothers = Object.values(OWN_CODES).flat().includes(codes[0]);
+  return codes.length === 1 && !isAnothers ? draft.find("boolean", codes) : undefined;
 }
 
 /** Switches the device or gang on or off. */
