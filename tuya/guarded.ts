@@ -52,10 +52,10 @@ export function guardWith(marked: GuardedDevices = []): Guard {
     if (codes.some((code) => GUARDED_CODE.test(code))) return true;
     if (!canWorkDoor(kind)) return false;
     if (codes.some((code) => device.spec?.doorControls.includes(code))) return true;
+    const isPlainRelay = status.length > 0 && codes.every((code) => RELAY_CODE.test(code));
+    if (survey.failureOf(listed) !== undefined && !isPlainRelay) return true;
     if (kind === "camera") return codes.some(mayOpenFromCamera);
-    const couldNotTell = survey.lacksGangNames(listed) ||
-      (status.length === 0 && survey.failureOf(listed) !== undefined);
-    return couldNotTell || worksDoor(device, codes);
+    return survey.lacksGangNames(listed) || worksDoor(device, codes);
   };
 }
 

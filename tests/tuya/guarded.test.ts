@@ -135,6 +135,18 @@ test("a maker's point waits if its code runs words together, or only its name te
   }
 });
 
+test("while a relay's specification cannot be read, only its plain switch runs", async () => {
+  const { cloud, review } = await home();
+  const functions = { switch_1: toggle, out_2: { ...toggle, name: "开门" } };
+  const made = product(functions, { switch_1: false, out_2: false }, "kg");
+  const { id } = cloud.addDevice("uid1", { product: made, name: "Module" });
+  cloud.refuse(28841101, { on: "/specification", times: Infinity });
+  for (const [code, expected] of [["out_2", "ask"], ["switch_1", "run"]]) {
+    const args = { device_id: id, commands: [{ code, value: "true" }] };
+    assert.equal((await review("send_commands", args)).verdict, expected, code);
+  }
+});
+
 test("one gang can be a gate, and it waits while the names cannot be read", async () => {
   const { cloud, clock, mine, verdicts } = await home();
   mine.switch.channels.switch_3 = "Side gate";
