@@ -2,7 +2,7 @@
 import { AgentKitError, isAgentKitError } from "@agentkit/core";
 import { ellipsize, isRecord, parseJson } from "@agentkit/core/internal";
 import type { Hsv } from "./colours.ts";
-import { colourToHex, type HexDigits } from "./hex_colours.ts";
+import { colourFromHex, colourToHex, type HexDigits } from "./hex_colours.ts";
 import type { KnownDevice } from "./own_devices.ts";
 import { isPlainWord, isWithheld, readStatus, writableRules } from "./points.ts";
 import { type NumberRule, settingOf, type WriteRule } from "./specification.ts";
@@ -121,7 +121,10 @@ export function booleanOf(text: string): boolean | undefined {
 /** The wire value, or `undefined` when `rule` does not allow `value`. */
 function encode(value: unknown, rule: WriteRule): unknown {
   if (rule.type === "json") {
-    return encodeFields(typeof value === "string" ? parseJson(value) : value, rule.fields);
+    if (typeof value !== "string") return encodeFields(value, rule.fields);
+    const text = value.trim();
+    const hexColour = text.length === rule.hexDigits ? colourFromHex(text) : undefined;
+    return encodeFields(hexColour ?? parseJson(text), rule.fields);
   }
   if (typeof value === "object") return undefined;
   const text = String(value);

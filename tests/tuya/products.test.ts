@@ -83,6 +83,14 @@ test("a hex colour is written in the form that the light reports, or its generat
   }
 });
 
+test("a hex colour can be given as its own digits, but not in the other form", async () => {
+  const { add, send } = await home();
+  const bulb = add("dj", { colour_data: { type: "String" } }, { colour_data: "000003e803e8" });
+  assertDone(await send(bulb, "colour_data", " 00F003E801F4 "));
+  assert.match((await send(bulb, "colour_data", "ff00000000ffff")).error, /takes JSON with h/);
+  assert.equal(bulb.status.colour_data, "00f003e801f4");
+});
+
 test("an older light's hex colour has the red, green and blue of its hue, and reads back", async () => {
   const { add, read, send, control } = await home();
   const functions = { colour_data: { type: "String", values: { maxlen: 14 } } };
