@@ -38,7 +38,7 @@ export interface HttpRequest extends CallOptions {
   /** A body to send form-encoded. */
   form?: Fields;
   /** A body to send as it is. */
-  body?: string | Blob;
+  body?: string | Uint8Array<ArrayBuffer>;
   /** Whether sending it twice does no more than sending it once. Defaults to true for `GET`. */
   repeatable?: boolean;
   /** The largest reply accepted. Defaults to 16 MiB. */
@@ -162,7 +162,8 @@ function initOf(request: HttpRequest, method: string, repeatable: boolean): Requ
 
   // When a reused connection drops, fetch may silently send the request again. Deno's does unless
   // the body is a stream, which a non-empty Blob counts as while keeping its Content-Length.
-  if (body) init.body = new Blob([body]);
+  // No other runtime gets one, since Node 24.16 never frees a sent Blob or the turn that sent it.
+  if (body && "Deno" in globalThis) init.body = new Blob([body]);
   // Bun's does for any method but POST, unless the connection is a new one.
   if (method !== "POST") init.keepalive = false;
   return init;
@@ -171,7 +172,7 @@ function initOf(request: HttpRequest, method: string, repeatable: boolean): Requ
 function contentOf(
   { form, json, body }: HttpRequest,
   needsBody: boolean,
-): { type?: string; body?: string | Blob } {
+): { type?: string; body?: HttpRequest["body"] } {
   if (form) return { type: "application/x-www-form-urlencoded", body: encodeFields(form) };
   if (json === undefined && (body || !needsBody)) return { body };
   return { type: "application/json", body: JSON.stringify(json ?? {}) };

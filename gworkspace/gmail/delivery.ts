@@ -65,7 +65,7 @@ function requestFor(method: string, source: Source, resource: (raw?: string) => 
     path: `/upload${ME}/${method}`,
     query: { uploadType: "multipart" },
     headers: { "content-type": `multipart/related; boundary=${boundary}` },
-    body: new Blob(between(boundary, [metadata, message])),
+    body: Buffer.concat(between(boundary, [metadata, message])),
     extraMs: transferMs(bytes),
   };
 }

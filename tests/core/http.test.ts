@@ -54,6 +54,20 @@ for (const reply of [500, "reset", "hang"]) {
   });
 }
 
+test("only Deno is given a write as a Blob, which some releases of Node never free", async (t) => {
+  const bodies = [];
+  const spy = (url, init) => {
+    bodies.push(init.body);
+    return fetch(url, init);
+  };
+  const { send } = await setUp(t, { fetch: spy });
+  for (const body of ["é", new TextEncoder().encode("é")]) {
+    const { json } = await send({ method: "POST", body });
+    assert.deepEqual([json.text, json.length], ["é", "2"]);
+    assert.equal(bodies.at(-1) instanceof Blob, "Deno" in globalThis);
+  }
+});
+
 test("a short Retry-After is honoured, also for a write; a long one is returned", async (t) => {
   const { simulator, send } = await setUp(t);
   simulator.fail({ reply: waiting("0") });
