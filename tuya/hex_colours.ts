@@ -1,7 +1,7 @@
 /** Colours as devices write them: as hex digits, where Tuya has not turned them into JSON. */
 import type { Hsv } from "./colours.ts";
 import { type OwnDevice, wireValue } from "./own_devices.ts";
-import type { Rule, Specification } from "./specification.ts";
+import type { Rule } from "./specification.ts";
 import { COLOUR_CODES, hexColourRule } from "./standard_points.ts";
 
 /**
@@ -28,21 +28,14 @@ export function colourToHex({ h, s, v }: Hsv, digits: HexDigits): string {
   return hex(red, 2) + hex(green, 2) + hex(blue, 2) + hex(h, 4) + hex(s, 2) + hex(v, 2);
 }
 
-/** The product's specification with each colour in the form that this one device reports it in. */
-export function withReportedColours(spec: Specification, device: OwnDevice): Specification {
-  const settle = (rules: Map<string, Rule>) => {
-    const settled = new Map(rules);
-    for (const code of COLOUR_CODES) {
-      const rule = rules.get(code);
-      const reported = String(wireValue(device, code));
-      if (!rule || !colourFromHex(reported)) continue;
-      const digits = reported.length as HexDigits;
-      const isOtherForm = rule.type === "json" && rule.hexDigits && rule.hexDigits !== digits;
-      if (rule.type === "string" || isOtherForm) settled.set(code, hexColourRule(digits));
-    }
-    return settled;
-  };
-  return { ...spec, readable: settle(spec.readable), writable: settle(spec.writable) };
+/** A point's rule, with a colour in the form that this one device reports it in. */
+export function inReportedForm(code: string, rule: Rule, device: OwnDevice): Rule {
+  if (!COLOUR_CODES.includes(code)) return rule;
+  const reported = String(wireValue(device, code));
+  if (!colourFromHex(reported)) return rule;
+  const digits = reported.length as HexDigits;
+  const isOtherForm = rule.type === "json" && rule.hexDigits && rule.hexDigits !== digits;
+  return rule.type === "string" || isOtherForm ? hexColourRule(digits) : rule;
 }
 
 /** A primary is at full strength within 60° of its own hue, and fades over the next 60°. */

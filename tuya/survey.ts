@@ -1,7 +1,7 @@
 import type { Api } from "./api.ts";
 import type { Catalogue } from "./catalogue.ts";
+import { forDevice } from "./device_rules.ts";
 import { canNameGangs, type GangEntry, type GangNames } from "./gangs.ts";
-import { withReportedColours } from "./hex_colours.ts";
 import { kindOf } from "./kinds.ts";
 import { listOwn, type Person } from "./links.ts";
 import { failureWithin, LookupQueue } from "./lookup.ts";
@@ -16,7 +16,6 @@ import {
 } from "./own_devices.ts";
 import type { Layout, Places } from "./places.ts";
 import type { Specification } from "./specification.ts";
-import { withTemperatureUnits } from "./temperature_units.ts";
 import { readProperties } from "./thing_model.ts";
 import type { TuyaCommand } from "./types.ts";
 
@@ -182,11 +181,6 @@ export class Survey {
   #wait(work: Promise<unknown>): Promise<unknown> {
     return failureWithin(work, this.#sources.lookupTimeoutMs, this.#signal);
   }
-}
-
-/** A product's specification, with what only one device's status can settle. */
-function forDevice(spec: Specification, device: OwnDevice): Specification {
-  return withReportedColours(withTemperatureUnits(spec, device), device);
 }
 
 /** The devices whose kind cannot be told until their points are loaded. */

@@ -33,24 +33,26 @@ export function shownScale(device: OwnDevice): "°C" | "°F" | undefined {
   return /^°?f/i.test(setting.normalize("NFKC")) ? "°F" : "°C";
 }
 
-/** The product's specification with the temperature units of this one device. */
-export function withTemperatureUnits(spec: Specification, device: OwnDevice): Specification {
+/** A point's rule, with a temperature in the scale that this one device counts in. */
+export function inDeviceScale(
+  code: string,
+  rule: Rule,
+  spec: Specification,
+  device: OwnDevice,
+): Rule {
+  // An air conditioner that counts in °F after all never updates its second target.
+  if (code === "temp_set_f" && isMislabelled(spec, device)) return { type: "raw" };
+  if (rule.type !== "number") return rule;
+  const inUnit = { ...rule, unit: unitFor(code, rule, spec, device) };
+  const isCoolingTarget = code === "temp_set" && kindOf(device) === "air_conditioner";
+  return isCoolingTarget ? withFahrenheitFloor(inUnit) : inUnit;
+}
+
+/** Whether the device's target is specified in °C and counts in °F. */
+function isMislabelled(spec: Specification, device: OwnDevice): boolean {
   const target = spec.readable.get("temp_set");
-  const isMislabelled = target?.type === "number" && target.unit === "°C" &&
+  return target?.type === "number" && target.unit === "°C" &&
     unitFor("temp_set", target, spec, device) === "°F";
-  const settle = (rules: Map<string, Rule>) => {
-    const settled = new Map(rules);
-    for (const [code, rule] of rules) {
-      if (rule.type !== "number") continue;
-      const inUnit = { ...rule, unit: unitFor(code, rule, spec, device) };
-      const isCoolingTarget = code === "temp_set" && kindOf(device) === "air_conditioner";
-      settled.set(code, isCoolingTarget ? withFahrenheitFloor(inUnit) : inUnit);
-    }
-    // An air conditioner that counts in °F after all never updates its second target.
-    if (isMislabelled && rules.has("temp_set_f")) settled.set("temp_set_f", { type: "raw" });
-    return settled;
-  };
-  return { ...spec, readable: settle(spec.readable), writable: settle(spec.writable) };
 }
 
 /** Whether a range, such as from 16 to 86, has the bounds of a room in both scales. */
