@@ -17,20 +17,23 @@ async function home(options) {
   const tools = selectTools(tuyaToolDefinitions(context.tuya));
   const review = (name, args, approved) =>
     tools.find((tool) => tool.name === name).review(args, { userId: "user-1" }, approved);
+  const byCode = ({ id }, code) =>
+    review("send_commands", { device_id: id, commands: [{ code, value: "true" }] });
+  const byScene = ({ id }, code) => {
+    const actions = { [id]: { [code]: true } };
+    const scene = context.cloud.addScene("uid1", { name: "S", actions });
+    return review("run_scene", { scene_id: scene.id });
+  };
   /** What becomes of each way to set one point: by code, by a scene and by name. */
   const verdicts = async ({ id }, code = "switch_1", device = id) => {
-    const scene = context.cloud.addScene("uid1", {
-      name: "S",
-      actions: { [id]: { [code]: true } },
-    });
     const reviews = await Promise.all([
-      review("send_commands", { device_id: id, commands: [{ code, value: "true" }] }),
-      review("run_scene", { scene_id: scene.id }),
+      byCode({ id }, code),
+      byScene({ id }, code),
       review("control_device", { device, power: true }),
     ]);
     return reviews.map(({ verdict }) => verdict).join();
   };
-  return { ...context, review, verdicts };
+  return { ...context, review, byCode, byScene, verdicts };
 }
 
 test("whatever shows that it works a door or an alarm waits, by every route", async () => {
@@ -82,7 +85,7 @@ test("a door's name counts as people really write it", async () => {
 });
 
 test("a lock or a relay waits on a video doorbell, a meter or a hub too", async () => {
-  const { cloud, review } = await home();
+  const { cloud, byCode } = await home();
   for (
     const [category, code, name, expected] of [
       ["sp", "accessory_lock", "Intercom", "ask"],
@@ -96,14 +99,13 @@ test("a lock or a relay waits on a video doorbell, a meter or a hub too", async 
     ]
   ) {
     const made = product({ [code]: toggle }, { [code]: false }, category);
-    const { id } = cloud.addDevice("uid1", { product: made, name });
-    const args = { device_id: id, commands: [{ code, value: "true" }] };
-    assert.equal((await review("send_commands", args)).verdict, expected, code);
+    const device = cloud.addDevice("uid1", { product: made, name });
+    assert.equal((await byCode(device, code)).verdict, expected, code);
   }
 });
 
 test("a maker's point waits if its code runs words together, or only its name tells", async () => {
-  const { cloud, review } = await home();
+  const { cloud, byCode, byScene } = await home();
   for (
     const [category, code, name, expected] of [
       ["sp", "ipc_doorlock_01", "", "ask"],
@@ -124,26 +126,20 @@ test("a maker's point waits if its code runs words together, or only its name te
         return cloud.addDevice("uid1", { product: { ...made, isThingModel }, name: "Module" });
       };
       // Each route gets a product of its own, so that none relies on what another has loaded.
-      const args = { device_id: add().id, commands: [{ code, value: "true" }] };
-      assert.equal((await review("send_commands", args)).verdict, expected, code);
-      const scene = cloud.addScene("uid1", {
-        name: "S",
-        actions: { [add().id]: { [code]: true } },
-      });
-      assert.equal((await review("run_scene", { scene_id: scene.id })).verdict, expected, code);
+      assert.equal((await byCode(add(), code)).verdict, expected, code);
+      assert.equal((await byScene(add(), code)).verdict, expected, code);
     }
   }
 });
 
 test("while a relay's specification cannot be read, only its plain switch runs", async () => {
-  const { cloud, review } = await home();
+  const { cloud, byCode } = await home();
   const functions = { switch_1: toggle, out_2: { ...toggle, name: "开门" } };
   const made = product(functions, { switch_1: false, out_2: false }, "kg");
-  const { id } = cloud.addDevice("uid1", { product: made, name: "Module" });
+  const device = cloud.addDevice("uid1", { product: made, name: "Module" });
   cloud.refuse(28841101, { on: "/specification", times: Infinity });
   for (const [code, expected] of [["out_2", "ask"], ["switch_1", "run"]]) {
-    const args = { device_id: id, commands: [{ code, value: "true" }] };
-    assert.equal((await review("send_commands", args)).verdict, expected, code);
+    assert.equal((await byCode(device, code)).verdict, expected, code);
   }
 });
 
