@@ -5,7 +5,7 @@ import type { TuyaCorrections } from "./corrections.ts";
 import { entriesOf, type PointLists } from "./entries.ts";
 import { isLasting } from "./errors.ts";
 import { kindOf } from "./kinds.ts";
-import { isKnownIncomplete } from "./known_faults.ts";
+import { ignoredCodes, isKnownIncomplete } from "./known_faults.ts";
 import type { LookupQueue } from "./lookup.ts";
 import type { OwnDevice } from "./own_devices.ts";
 import { type Description, parseSpecification, type Specification } from "./specification.ts";
@@ -68,6 +68,11 @@ export class Catalogue {
       const spec = parseSpecification(description, device, corrections);
       return this.#parsed.set(productId, spec, expiresAt - now());
     });
+  }
+
+  /** The codes that a correction leaves out, which holds with or without a specification. */
+  ignoredCodes({ productId }: OwnDevice): string[] {
+    return ignoredCodes(productId, this.#options.corrections[productId]);
   }
 
   // Tuya can tell it again, so a failing store costs only a request.

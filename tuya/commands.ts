@@ -4,7 +4,7 @@ import { ellipsize, isRecord, parseJson } from "@agentkit/core/internal";
 import type { Hsv } from "./colours.ts";
 import { colourFromHex, colourToHex, type HexDigits } from "./hex_colours.ts";
 import type { KnownDevice } from "./own_devices.ts";
-import { isPlainWord, isWithheld, readStatus, writableRules } from "./points.ts";
+import { isPlainWord, isWithheld, unspecifiedControls, writableRules } from "./points.ts";
 import { type NumberRule, settingOf, type WriteRule } from "./specification.ts";
 import type { TuyaCommand, TuyaSetting } from "./types.ts";
 import { unitOf } from "./units.ts";
@@ -63,14 +63,14 @@ export function jsonText(fields: unknown, { hexDigits }: { hexDigits?: HexDigits
 
 /**
  * The wire form of `commands` for a device whose specification is not to hand. Its status shows
- * which points are switches or words; a number's scale cannot be told, so none is sent.
+ * which standard controls are switches or words; a number's scale cannot be told, so none is sent.
  */
 export function encodeUnspecified(
   commands: readonly TuyaCommand[],
   device: KnownDevice,
   cause: unknown,
 ): TuyaCommand[] {
-  const current = new Map(readStatus(device).map(({ code, value }) => [code, value]));
+  const current = new Map(unspecifiedControls(device).map(({ code, value }) => [code, value]));
   return distinct(commands.map(({ code: typed, value }) => {
     const code = spelled(typed, [...current.keys()]);
     if (code !== undefined) {

@@ -127,6 +127,12 @@ export function knownCorrections(
   };
 }
 
+/** The codes that a product leaves out, once the app's corrections have replaced the built-in ones. */
+export function ignoredCodes(productId: string, appCorrections?: ProductCorrections): string[] {
+  const corrections = { ...BY_PRODUCT[productId], ...appCorrections };
+  return Object.keys(corrections).filter((code) => corrections[code].ignore);
+}
+
 /** An owner reports only the choices that they met, so those that Tuya lists are kept too. */
 function choiceCorrections(productId: string, { written }: Entries): ProductCorrections {
   const corrections: ProductCorrections = {};

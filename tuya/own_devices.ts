@@ -26,6 +26,8 @@ export interface OwnDevice {
 /** A device with all that has been looked up about it. What could not be read is absent. */
 export interface KnownDevice extends OwnDevice {
   kind: string;
+  /** The codes that a correction leaves out. */
+  ignored: string[];
   spec?: Specification;
   channels?: TuyaChannel[];
   room?: string;

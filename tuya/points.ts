@@ -1,5 +1,6 @@
 /** Which of a device's points a model may read and write, and how it reads them. */
 import { isRecord, parseJson } from "@agentkit/core/internal";
+import { isCommonControl, isCommonPoint } from "./common_points.ts";
 import { colourFromHex } from "./hex_colours.ts";
 import type { KnownDevice } from "./own_devices.ts";
 import { percentagesOf } from "./percentages.ts";
@@ -25,8 +26,8 @@ export function isPlainWord(value: unknown): value is string {
 }
 
 /** Whether a point is kept from the model altogether. `rule` is absent for an unspecified one. */
-export function isWithheld({ kind }: KnownDevice, code: string, rule?: Rule): boolean {
-  if (DESTRUCTIVE.test(code) || rule?.type === "raw") return true;
+export function isWithheld({ kind, ignored }: KnownDevice, code: string, rule?: Rule): boolean {
+  if (DESTRUCTIVE.test(code) || ignored.includes(code) || rule?.type === "raw") return true;
   if (rule?.type === "boolean" || rule?.type === "enum" || rule?.type === "bitmap") return false;
   // Locks pack access codes into points of any free-form type.
   return PRIVATE.test(code) || (kind === "lock" && rule?.type !== "number");
@@ -39,6 +40,11 @@ export function writableRules(device: KnownDevice): Map<string, WriteRule> {
     if (isCheckable(rule) && !isWithheld(device, code, rule)) rules.set(code, rule);
   }
   return rules;
+}
+
+/** The points that may be set when there is no specification, each with what it now reads. */
+export function unspecifiedControls(device: KnownDevice): TuyaReading[] {
+  return readStatus(device).filter(({ code }) => isCommonControl(code));
 }
 
 /** What each reading of a device can be, those that it has not yet reported included. */
@@ -68,6 +74,8 @@ export function readPoint(device: KnownDevice, { code, value }: TuyaCommand): Tu
   const rule = device.spec?.readable.get(code) ??
     (typeof value === "boolean" ? { type: "boolean" } : undefined);
   if (isWithheld(device, code, rule)) return [];
+  const mayBeSecret = !device.spec && typeof value !== "boolean" && !isCommonPoint(code);
+  if (mayBeSecret) return [];
   if (rule?.type === "phase") return readPhase(code, value);
   const reading = read(value, rule ?? { type: "vague" });
   return reading ? [{ code, ...reading, ...percentagesOf(device, code, reading.value) }] : [];

@@ -139,6 +139,7 @@ export class Survey {
     return {
       ...device,
       kind: kindOf(device, spec?.readable.keys()),
+      ignored: this.#sources.catalogue.ignoredCodes(device),
       spec: spec?.readable.size ? forDevice(spec, device) : undefined,
       channels: canNameGangs(device) ? this.#gangs.get(id)?.names : [],
       room: this.#layout?.rooms.find(({ deviceIds }) => deviceIds.includes(id))?.name,

@@ -133,13 +133,14 @@ test("a maker's point waits if its code runs words together, or only its name te
 });
 
 test("while a relay's specification cannot be read, only its plain switch runs", async () => {
-  const { cloud, byCode } = await home();
+  const { cloud, byCode, byScene } = await home();
   const functions = { switch_1: toggle, out_2: { ...toggle, name: "开门" } };
   const made = product(functions, { switch_1: false, out_2: false }, "kg");
   const device = cloud.addDevice("uid1", { product: made, name: "Module" });
   cloud.refuse(28841101, { on: "/specification", times: Infinity });
-  for (const [code, expected] of [["out_2", "ask"], ["switch_1", "run"]]) {
-    assert.equal((await byCode(device, code)).verdict, expected, code);
+  for (const [code, expected] of [["out_2", "fail,ask"], ["switch_1", "run,run"]]) {
+    const reviews = [await byCode(device, code), await byScene(device, code)];
+    assert.equal(reviews.map(({ verdict }) => verdict).join(), expected, code);
   }
 });
 

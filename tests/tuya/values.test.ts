@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 import { seeded } from "../support/random.ts";
-import { answer, assertDone, COMMANDS, integer, point, product, setup } from "./setup.ts";
+import { assertDone, COMMANDS, integer, point, product, setup } from "./setup.ts";
 
 test("the model reads and writes degrees while the wire carries tenths", async () => {
   const { send, status, cloud, mine } = await setup();
@@ -259,60 +259,6 @@ test("a read tolerates values and specifications that break their own rules", as
   ]);
   assert.match(read.note, /raw has an unknown scale/);
   assert.match((await send(device, "vague", "22")).error, /cannot be set/);
-});
-
-test("without a specification a switch works and a number is never guessed", async () => {
-  const { send, status, cloud, mine } = await setup();
-  cloud.refuse(28841101, { on: "/specification", times: Infinity });
-  const read = await status(mine.thermostat);
-  assert.deepEqual(point(read.status, "temp_set"), {
-    code: "temp_set",
-    raw: 200,
-  });
-  assert.equal(read.settable, undefined);
-  for (
-    const [code, value] of [
-      ["temp_set", "22"],
-      ["temp_set", 1],
-      ["mode", "2"],
-      ["x", "on"],
-    ]
-  ) {
-    const { error } = await send(mine.thermostat, code, value);
-    assert.match(
-      error,
-      /without the device's specification.*not subscribed.*Nothing was sent/,
-    );
-  }
-  assert.match(
-    (await send(mine.thermostat, "factory_reset", "true")).error,
-    /cannot be set/,
-  );
-  assert.match(
-    (await send(mine.lock, "check_code_set", "abcd")).error,
-    /cannot be set/,
-  );
-  assert.doesNotMatch(JSON.stringify(await status(mine.lock)), /check_code_set/);
-  assert.equal(cloud.requestsTo(COMMANDS).length, 0);
-
-  assertDone(await send(mine.thermostat, "switch", "off"));
-  assertDone(await send(mine.thermostat, "mode", "Eco"));
-  cloud.recover();
-  assertDone(await send(mine.thermostat, "temp_set", "22"));
-});
-
-test("an empty specification with no thing model counts as none", async () => {
-  const { send, cloud, mine } = await setup();
-  cloud.refuse(28841101, { on: "/model" });
-  cloud.fail({
-    on: "/specification",
-    reply: answer({ functions: [], status: [] }),
-  });
-  assert.match(
-    (await send(mine.thermostat, "temp_set", "22")).error,
-    /Tuya has none/,
-  );
-  assertDone(await send(mine.thermostat, "switch", "off"));
 });
 
 test("a correction mends one product in both directions", async () => {

@@ -1,6 +1,6 @@
 import { AgentKitError } from "@agentkit/core";
 import { type KnownDevice, wireValue } from "../own_devices.ts";
-import { writableRules } from "../points.ts";
+import { unspecifiedControls, writableRules } from "../points.ts";
 import type { WriteRule } from "../specification.ts";
 import type { Target } from "../targets.ts";
 import type { TuyaCommand, TuyaState } from "../types.ts";
@@ -28,7 +28,7 @@ export class Draft {
     this.#rules = writableRules(target.device);
     if (this.device.spec || this.device.kind === "sensor") return;
     // With no specification, the status still shows which points are switches.
-    for (const { code, value } of this.device.status) {
+    for (const { code, value } of unspecifiedControls(this.device)) {
       if (typeof value === "boolean") this.#rules.set(code, { type: "boolean" });
     }
   }

@@ -27,8 +27,10 @@ const MINOR_POINT =
 const MISSING: Record<TuyaDeviceList["missing"][number], string> = {
   rooms: "Some rooms could not be read, so a room filter can miss devices: list without it.",
   channels: "Some gang names could not be read.",
-  specifications: "Some specifications could not be read.",
+  specifications: "Some specifications could not be read, so some readings are left out.",
 };
+const NO_SPECIFICATION_NOTE = "The specification could not be read, so some readings are left " +
+  "out and only a switch or a mode can be set.";
 const RAW_NOTE = "A number given as raw has an unknown scale: do not quote it as a measurement.";
 
 /** A page of devices, cut short if its text would be too long. */
@@ -57,7 +59,7 @@ export function deviceResult(device: TuyaDevice, offset: number): ToolResult {
   const shown = new Set(fitting(points.slice(offset), PAGE_CHARACTERS));
   const next = offset + shown.size < points.length ? offset + shown.size : undefined;
   const notes: string[] = [];
-  if (!settable) notes.push("The specification could not be read, so no number can be set.");
+  if (!settable) notes.push(NO_SPECIFICATION_NOTE);
   if (hasRaw([device])) notes.push(RAW_NOTE);
   if (next !== undefined) notes.push(`There is more: pass offset ${next}.`);
   return {
