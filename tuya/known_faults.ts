@@ -1,5 +1,5 @@
 /**
- * Corrections for what specifications are known to get wrong. The faults were reported by the
+ * Corrections for what specifications are known to get wrong. Most faults were reported by the
  * products' owners to Home Assistant's tuya-device-handlers project.
  */
 import type { ProductCorrections, TuyaCorrections } from "./corrections.ts";
@@ -40,6 +40,8 @@ const BY_PRODUCT: TuyaCorrections = {
     clear_energy: IGNORED,
     charge_energy_once: IGNORED,
   },
+  // A heat pump whose `temp_set` is its factory password, by its thing model in ioBroker.tuya.
+  "5oc9wmac3bbidekc": { temp_set: IGNORED },
   // Thermostats that count in half degrees, in tenths, and in fifths of a battery.
   "IAYz2WK1th0cMLmL": { temp_set: { divisor: 2, step: 1 }, upper_temp: { divisor: 2, step: 1 } },
   "r2ilemqbtocmulgb": { temp_current: { scale: 1, max: 500 } },

@@ -110,3 +110,15 @@ test("a point that a correction leaves out stays out without a specification", a
   cloud.recover();
   assert.equal((await status(kettle)).status, undefined, "nor where the specification omits it");
 });
+
+test("a password that a known product keeps under a common code is never shown", async () => {
+  const functions = { switch: { type: "Boolean" }, temp_set: integer({ min: 0, max: 9999 }) };
+  const made = product(functions, { switch: false, temp_set: 4821 }, "rs");
+  const { status, cloud } = await setup();
+  const heatPump = cloud.addDevice("uid1", { product: { ...made, id: "5oc9wmac3bbidekc" } });
+  cloud.refuse(28841101, { on: "/specification", times: Infinity });
+  assert.deepEqual(codesOf((await status(heatPump)).status), ["switch"]);
+
+  cloud.recover();
+  assert.deepEqual(codesOf((await status(heatPump)).status), ["switch"]);
+});
